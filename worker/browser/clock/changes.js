@@ -1,6 +1,6 @@
 // Notes what the page changes, and tells the observer what only the page's own world can know.
 import { time } from './timers.js';
-import { after, afterSetting, dispatch, listen } from './work.js';
+import { after, afterAccess, dispatch, listen } from './work.js';
 
 const REPEATING_DEPTH = 4;
 const WATCHED = { subtree: true, childList: true, characterData: true, attributeOldValue: true };
@@ -11,6 +11,7 @@ const OBVIOUS = /^(A|BUTTON|INPUT|SELECT|TEXTAREA|FORM|HTML|BODY)$/;
 
 /**
  * Since the last turn. All but `any` leave out background work, and `direct` also repeating timers.
+ * `editsRules` stays set, since a rule's declarations can be held on to.
  * `worded`: words came or went, as they do not for a ripple or a highlight.
  */
 export const changes = {
@@ -19,6 +20,7 @@ export const changes = {
   direct: false,
   worded: false,
   restyled: false,
+  editsRules: false,
   download: '',
 };
 /** @type {Set<Document | ShadowRoot>} */
@@ -94,8 +96,21 @@ function noteHandler(target) {
   if (target instanceof Element && !OBVIOUS.test(target.nodeName)) untold.add(target);
 }
 
+/** Only a rule that is added at the top of a sheet shows in its length. */
+function watchRules() {
+  const edits = () => (changes.editsRules = true);
+  for (const name of ['deleteRule', 'removeRule', 'replace', 'replaceSync'])
+    after(CSSStyleSheet.prototype, name, edits);
+  for (const { prototype } of [CSSGroupingRule, CSSStyleRule])
+    for (const name of ['insertRule', 'deleteRule']) after(prototype, name, edits);
+  for (const name of ['style', 'styleMap']) afterAccess(CSSStyleRule.prototype, name, 'get', edits);
+  afterAccess(CSSStyleRule.prototype, 'selectorText', 'set', edits);
+  for (const { prototype } of [StyleSheet, CSSMediaRule]) afterAccess(prototype, 'media', 'get', edits);
+}
+
 export function installChanges() {
   watch(document);
+  watchRules();
   after(Element.prototype, 'attachShadow', (_, root) => {
     watch(root);
     untold.add(root);
@@ -105,7 +120,7 @@ export function installChanges() {
     if (HANDLED.test(type) && !(type === 'dblclick' && target instanceof HTMLHeadingElement))
       noteHandler(target);
   });
-  afterSetting(HTMLElement.prototype, 'onclick', noteHandler);
+  afterAccess(HTMLElement.prototype, 'onclick', 'set', noteHandler);
   listen.call(/** @type {any} */ (window).navigation, 'navigate', (/** @type {any} */ event) => {
     if (event.downloadRequest !== null) changes.download = event.downloadRequest || 'a file';
   });

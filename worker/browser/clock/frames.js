@@ -1,6 +1,6 @@
 // Decides when the page needs a frame. Drawing is the dearest part of a step, and most clicks need none.
 import { realFrame } from './timers.js';
-import { after, afterSetting, expect, listen } from './work.js';
+import { after, afterAccess, expect, listen } from './work.js';
 
 // Lazy loading, autofocus and a dialog's `close` event all happen in a frame.
 const FRAME_BOUND = '[loading=lazy], [autofocus], dialog, iframe, video';
@@ -43,5 +43,5 @@ export function installFrames() {
     after(Element.prototype, name, once);
     after(window, name, once);
   }
-  for (const name of ['scrollTop', 'scrollLeft']) afterSetting(Element.prototype, name, once);
+  for (const name of ['scrollTop', 'scrollLeft']) afterAccess(Element.prototype, name, 'set', once);
 }

@@ -67,14 +67,15 @@ export function after(owner, name, then) {
 }
 
 /**
- * The same for each assignment to a built-in property.
+ * The same for each reading of, or assignment to, a built-in property.
  * @param {object} owner
  * @param {string} name
+ * @param {'get' | 'set'} access
  * @param {(self: any) => void} then
  */
-export function afterSetting(owner, name, then) {
+export function afterAccess(owner, name, access, then) {
   const property = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(owner, name));
-  after(property, 'set', then);
+  after(property, access, then);
   Object.defineProperty(owner, name, property);
 }
 

@@ -1,5 +1,5 @@
 // Where to point, and how far the keyboard is from a control.
-import { reaches, samplePoints, stackAt } from './cover.js';
+import { hitAt, reaches, samplePoints } from './cover.js';
 import { frameOrigin, seen } from './look.js';
 import {
   ROLE,
@@ -50,7 +50,7 @@ function targetsOf(item) {
 
 /**
  * The words that a person sees on what took the click.
- * @param {Element | undefined} hit
+ * @param {Element | null} hit
  */
 function obstacleName(hit) {
   const item = [...seen.items.values()].find((other) => hit && other.text && holds(hit, other.node));
@@ -70,14 +70,14 @@ export function aim(id) {
   const points = targetsOf(item).flatMap(samplePoints);
   let reached;
   for (const point of points) {
-    const [hit] = stackAt(point);
+    const hit = hitAt(point);
     if (!reaches(item, hit) && (item.control || !holds(hit, item.node))) continue;
     if (!inner.some((other) => holds(other.node, hit))) return point;
     reached ??= point;
   }
   if (reached) return reached;
   // A link stretched over its card takes the clicks on the card's words.
-  const [hit] = stackAt(points[0]);
+  const hit = hitAt(points[0]);
   return !item.control && item.group && holds(item.group, hit)
     ? points[0]
     : { ...points[0], blocked: obstacleName(hit) };
@@ -94,7 +94,7 @@ export function leaveFrame(id, x, y) {
   if (!frame?.isConnected) return { gone: true };
   const origin = frameOrigin(frame);
   const point = { x: origin.x + x * origin.scale, y: origin.y + y * origin.scale };
-  const [hit] = stackAt(point);
+  const hit = hitAt(point);
   return hit === frame ? point : { ...point, blocked: obstacleName(hit) };
 }
 

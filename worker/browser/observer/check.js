@@ -97,6 +97,11 @@ export function fullText(limit) {
 export function findText(text, hasFrames) {
   if (!hasFrames && !mayContain(text)) return { found: false };
   const wanted = comparable(text);
+  /** @type {(item: import('./model.js').Item) => boolean} */
+  const says = (item) =>
+    !!item.written && item.text.length >= wanted.length && comparable(item.text).includes(wanted);
+  // A frame's latest look may be from before it left the screen.
+  if (!hasFrames && [...seen.items.values()].some(says)) return { found: true };
   /** @type {(items: Iterable<{text: string}>) => boolean} */
   const isAmong = (items) => comparable([...items].map((item) => item.text).join('\n')).includes(wanted);
   if (isAmong(seen.items.values()) && isAmong(walkPage(viewport(), 'words in view').items))

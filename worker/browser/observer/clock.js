@@ -39,6 +39,7 @@ export function askClock(order, args) {
  */
 export async function turn(args, isLate, questions) {
   const state = await askClock('turn', args);
+  told.editsRules ||= !!state?.editsRules;
   const rests = state && !state.draw && (!state.timed || (isLate && !state.caused && !state.answered));
   if (rests && questions)
     state.answers = Object.fromEntries(Object.entries(questions).map(([call, ask]) => [call, ask()]));

@@ -9,6 +9,7 @@ import {
   outline,
   overlaps,
   shadowOf,
+  told,
   viewport,
   widthOf,
 } from './model.js';
@@ -37,7 +38,7 @@ export function samplePoints(box) {
  * @param {Document | ShadowRoot} [root]
  * @returns {Element[]}
  */
-export function stackAt(point, root = document) {
+function stackAt(point, root = document) {
   return root.elementsFromPoint(point.x, point.y).flatMap((element) => {
     if (element.getRootNode() !== root) return [];
     const shadow = shadowOf(element);
@@ -46,9 +47,18 @@ export function stackAt(point, root = document) {
 }
 
 /**
+ * The top one alone, which is quicker to find.
+ * @param {{x: number, y: number}} point
+ * @returns {Element | null}
+ */
+export function hitAt(point) {
+  return told.hasShadows ? (stackAt(point)[0] ?? null) : document.elementFromPoint(point.x, point.y);
+}
+
+/**
  * Whether a click on `hit` reaches the item.
  * @param {Item} item
- * @param {Element | undefined} hit
+ * @param {Element | null} hit
  */
 export function reaches(item, hit) {
   if (!hit) return false;

@@ -1,12 +1,23 @@
 // What a control is called: its visible words, or else the name that the page gives it.
 import { isFormControl } from './controls.js';
-import { ROLE, heightOf, isControl, parentOf, tidy } from './model.js';
+import { ROLE, heightOf, isControl, parentOf, tidy, told } from './model.js';
 
 /** @import {Item} from './model.js' */
 
 const SHORT_LABEL = 60;
 /** @type {(text: string) => boolean} */
 const hasWords = (text) => /[\p{L}\p{N}]/u.test(text) && text !== 'x' && text !== 'X';
+
+const allLabels = document.getElementsByTagName('label');
+
+/**
+ * Asking a control searches the whole document.
+ * @param {any} control
+ * @returns {HTMLLabelElement | undefined}
+ */
+function labelOf(control) {
+  return told.hasShadows || allLabels.length ? control.labels?.[0] : undefined;
+}
 
 /** @param {Element} element */
 function referencedName(element) {
@@ -77,6 +88,7 @@ export function nameByContent(item, inside) {
     item.text = element.value || givenName(element) || (element.type === 'button' ? '' : element.type);
   } else if (hasWords(words)) {
     item.text = words;
+    item.written = texts.length === 1;
   } else {
     const symbol = words || generatedText(element);
     const name = iconName(element);
@@ -90,8 +102,9 @@ export function nameByContent(item, inside) {
  * @param {Item} item
  */
 export function nameCustomSelect(item) {
-  const name = tidy(item.control.labels?.[0]?.innerText) || givenName(item.control);
+  const name = tidy(labelOf(item.control)?.innerText) || givenName(item.control);
   const choice = tidy(item.text);
+  item.written = false;
   if (!choice.includes(name)) item.text = name.includes(choice) ? name : `${name} ${choice}`;
 }
 
@@ -114,7 +127,7 @@ export function captionedName(element) {
 export function aliasOf({ control, text }) {
   const names = [
     control.ariaLabel,
-    isFormControl(control) ? control.labels?.[0]?.textContent : '',
+    isFormControl(control) ? labelOf(control)?.textContent : '',
     control.getAttribute('placeholder'),
   ];
   return names.map(tidy).find((name) => name && name !== text && name.length <= 2 * SHORT_LABEL);
@@ -166,7 +179,7 @@ export function nameFields(items) {
     if (!isControl(item) || item.role <= ROLE.BUTTON || item.text) return;
     const parts = captions.get(item.control) ?? [];
     const ticks = item.role === ROLE.CHECKBOX || item.role === ROLE.RADIO;
-    const label = isFormControl(item.control) ? item.control.labels?.[0] : null;
+    const label = isFormControl(item.control) ? labelOf(item.control) : null;
     for (const part of parts) used.add(part);
     item.text =
       parts.map((part) => part.text).join(' ') ||

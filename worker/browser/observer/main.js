@@ -5,6 +5,7 @@ import { askClock, tellClock, turn } from './clock.js';
 import { completeChoice, prepareOption, prepareValue, typingTarget } from './fields.js';
 import { inspectedElement, look, scrollArea, seen, suspectAgain } from './look.js';
 import { focusedElement, told } from './model.js';
+import { noteHandled } from './stale.js';
 
 /** @param {ShadowRoot} root */
 function adoptRoot(root) {
@@ -20,8 +21,11 @@ function adoptRoot(root) {
  * @param {Event} event
  */
 function hear(event) {
-  if (event instanceof SubmitEvent) adoptRoot(/** @type {ShadowRoot} */ (event.submitter?.getRootNode()));
-  else told.handlers.add(event.composedPath()[0]);
+  if (event instanceof SubmitEvent)
+    return adoptRoot(/** @type {ShadowRoot} */ (event.submitter?.getRootNode()));
+  const element = /** @type {Element} */ (event.composedPath()[0]);
+  told.handlers.add(element);
+  noteHandled(element);
 }
 
 /** @param {Event} event */

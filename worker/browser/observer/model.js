@@ -61,6 +61,9 @@ export const REGION = { MAIN: 0, HEADER: 1, NAV: 2, ASIDE: 3, FOOTER: 4, OVERLAY
  * @property {boolean} [delegates] whether its children are the controls that it seems to be
  * @property {string} [backdrop]
  * @property {boolean} [inks]
+ * @property {boolean} restyled nothing in it can be taken from the last look
+ * @property {boolean} restless it holds something that every look has to read
+ * @property {{items: Item[], scopes: Scope[]} | null} kept what the next look may take
  */
 
 /**
@@ -73,6 +76,7 @@ export const REGION = { MAIN: 0, HEADER: 1, NAV: 2, ASIDE: 3, FOOTER: 4, OVERLAY
  * @property {number} flags
  * @property {Element | null} group
  * @property {boolean} [settled] its group is a card in its own right, which no outer one absorbs
+ * @property {boolean} [written] its text is one run of words that show
  * @property {boolean} [weak] only a handler says that it is a control
  * @property {any} [control] the form control that it stands for
  * @property {string} [value]
@@ -90,6 +94,8 @@ export const told = {
   /** @type {WeakSet<EventTarget>} */
   handlers: new WeakSet(),
   hasShadows: false,
+  /** Whether a script may have changed a style rule in place. */
+  editsRules: false,
 };
 
 /** @type {WeakMap<Node, number>} */
@@ -105,7 +111,9 @@ export function idOf(node) {
 
 /** @param {Element} element */
 export function shadowOf(element) {
-  return element.shadowRoot ?? told.roots.get(element);
+  // Nothing tells of an open root that the HTML declares.
+  told.hasShadows ||= !!element.shadowRoot;
+  return told.hasShadows ? (element.shadowRoot ?? told.roots.get(element)) : undefined;
 }
 
 /**
@@ -133,7 +141,7 @@ export function parentOf(node) {
 }
 
 /**
- * @param {Node} outer
+ * @param {Node | null} outer
  * @param {Node | null} inner
  */
 export function holds(outer, inner) {
@@ -173,6 +181,10 @@ export const liesWithin = (inner, outer) =>
   inner.right <= outer.right &&
   inner.top >= outer.top &&
   inner.bottom <= outer.bottom;
+
+/** @type {(a: Rect, b: Rect) => boolean} */
+export const isSameBox = (a, b) =>
+  a.left === b.left && a.top === b.top && a.right === b.right && a.bottom === b.bottom;
 
 /** @type {(box: Rect) => number} */
 export const widthOf = (box) => box.right - box.left;

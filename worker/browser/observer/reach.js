@@ -7,7 +7,7 @@ const LARGE_PAGE = 150;
 const LONG_LIST = 64;
 const FEW_CHILDREN = 12;
 
-/** @typedef {{view: Rect, near: Rect, carriers: Set<Node> | null}} Reach */
+/** @typedef {{view: Rect, near: Rect, carriers: Set<Node> | null, floating: Rect[] | null}} Reach */
 
 export function isLargePage() {
   return !told.hasShadows && document.getElementsByTagName('*').length > LARGE_PAGE;
@@ -21,15 +21,17 @@ export function isLargePage() {
 export function measureReach(view, floating) {
   const margin = heightOf(view) / 2;
   const near = { left: -Infinity, right: Infinity, top: view.top - margin, bottom: view.bottom + margin };
-  if (!floating) return { view, near, carriers: null };
+  if (!floating) return { view, near, carriers: null, floating: null };
   const carriers = new Set();
+  const boxes = [];
   for (const element of floating) {
     const box = boxOf(element);
+    boxes.push(box);
     if (box.bottom < near.top || box.top > near.bottom) continue;
     for (let /** @type {Node | null} */ at = element; at && !carriers.has(at); at = parentOf(at))
       carriers.add(at);
   }
-  return { view, near, carriers };
+  return { view, near, carriers, floating: boxes };
 }
 
 /**

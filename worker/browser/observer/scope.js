@@ -146,7 +146,10 @@ function regionOf({ element, tag, role, position, region }) {
 
 /** @param {CSSStyleDeclaration} style */
 function opacityOf({ opacity, filter }) {
-  return Number(opacity) * (filter === 'none' ? 1 : Number(/opacity\(([\d.]+)/.exec(filter)?.[1] ?? 1));
+  return (
+    (opacity === '1' ? 1 : Number(opacity)) *
+    (filter === 'none' ? 1 : Number(/opacity\(([\d.]+)/.exec(filter)?.[1] ?? 1))
+  );
 }
 
 /**
@@ -182,6 +185,9 @@ function newScope(element, parent, measured, clip) {
     delegates: false,
     backdrop: undefined,
     inks: undefined,
+    restyled: false,
+    restless: false,
+    kept: null,
   };
 }
 

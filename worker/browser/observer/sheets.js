@@ -1,6 +1,17 @@
 // What the style sheets reveal: the things that answer to hovering, and those that can leave their place.
+import { noteStates, stateSelectors } from './states.js';
 
-/** @typedef {{count: number, pointers: string[], menus: string[][], floating: string[] | null}} SheetFacts */
+/**
+ * The last three are missing where they are not known.
+ * @typedef {object} SheetFacts
+ * @property {number} count
+ * @property {string[]} pointers
+ * @property {string[][]} menus
+ * @property {string[] | null} floating
+ * @property {Map<string, Set<string>> | null} watched
+ * @property {string[]} [states]
+ */
+/** @typedef {ReturnType<typeof readSheets>} Sheets */
 
 const REVEALING = ['display', 'visibility', 'opacity', 'max-height'];
 /** @type {WeakMap<CSSStyleSheet, SheetFacts>} */
@@ -13,11 +24,12 @@ const sheetFacts = new WeakMap();
 function readHoverRule(rule, facts) {
   for (const selector of rule.selectorText.split(/,(?![^(]*\))/)) {
     const [, host, rest] = /^(.+?):hover(.*)$/.exec(selector.trim()) ?? [];
-    if (!host || host.split('(').length !== host.split(')').length) continue;
-    if (rule.style.cursor === 'pointer') facts.pointers.push(host + rest);
-    if (/^ [^:]+$/.test(rest) && REVEALING.some((name) => rule.style.getPropertyValue(name))) {
-      facts.menus.push([host, rest]);
-    }
+    if (!host || ![host, rest].every((part) => part.split('(').length === part.split(')').length)) continue;
+    const points = rule.style.cursor === 'pointer';
+    const reveals = /^ [^:]+$/.test(rest) && REVEALING.some((name) => rule.style.getPropertyValue(name));
+    if (points) facts.pointers.push(host + rest);
+    if (reveals) facts.menus.push([host, rest]);
+    if ((points || reveals) && facts.watched) noteStates(host + rest, facts.watched);
   }
 }
 
@@ -31,9 +43,12 @@ function readRules(rules, facts, outer) {
     const rule = /** @type {CSSStyleRule} */ (rules[i]);
     const selector = rule.selectorText?.replaceAll('&', `:is(${outer})`) ?? outer;
     if (selector.includes(':hover') && rule.selectorText) readHoverRule(rule, facts);
-    if (facts.floating && /fixed|absolute|sticky|var/.test(rule.style?.position ?? ''))
-      facts.floating.push(selector);
+    const style = facts.floating && rule.style;
+    if (style && /fixed|absolute|sticky|left|right|inline|var/.test(style.position + style.cssFloat))
+      facts.floating?.push(selector);
+    if (facts.watched) noteStates(selector, facts.watched);
     if (rule instanceof CSSImportRule) facts.floating = null;
+    if (/Container|Scope/.test(rule.constructor.name)) facts.watched = null;
     if (rule.cssRules?.length) readRules(rule.cssRules, facts, selector);
   }
 }
@@ -45,12 +60,14 @@ function readRules(rules, facts, outer) {
  */
 function factsOf(sheet, floating) {
   /** @type {SheetFacts} */
-  const facts = { count: 0, pointers: [], menus: [], floating: null };
+  const facts = { count: 0, pointers: [], menus: [], floating: null, watched: null };
   try {
     const known = sheetFacts.get(sheet);
     if (known?.count === sheet.cssRules.length && (known.floating || !floating)) return known;
-    Object.assign(facts, { count: sheet.cssRules.length, floating: floating ? [] : null });
+    facts.count = sheet.cssRules.length;
+    if (floating) Object.assign(facts, { floating: [], watched: new Map() });
     readRules(sheet.cssRules, facts, '*');
+    if (facts.watched) facts.states = stateSelectors(facts.watched);
     sheetFacts.set(sheet, facts);
   } catch {
     // A sheet from another origin cannot be read.
@@ -81,13 +98,15 @@ function matcher(selectors) {
  * @param {boolean} floating
  */
 export function readSheets(floating) {
-  const all = [...document.styleSheets, ...document.adoptedStyleSheets].map((sheet) =>
-    factsOf(sheet, floating),
-  );
-  const inline = ['[style*=position]', 'dialog', '[popover]'];
+  const all = [...document.styleSheets, ...document.adoptedStyleSheets]
+    .filter((sheet) => !sheet.disabled)
+    .map((sheet) => factsOf(sheet, floating));
+  const inline = ['[style*=position]', '[style*=float]', 'img[align]', 'dialog', '[popover]'];
   const known = floating && all.every((facts) => facts.floating);
   const menus = all.flatMap((facts) => facts.menus).map(([host, rest]) => `${host}:has(${rest})`);
   return {
+    facts: all,
+    states: all.every((facts) => facts.states) ? all.flatMap((facts) => facts.states ?? []) : null,
     pointer: matcher(all.flatMap((facts) => facts.pointers)),
     menu: matcher(menus),
     floating: known ? matching(all.flatMap((facts) => facts.floating ?? []).concat(inline)) : null,

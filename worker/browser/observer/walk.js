@@ -3,6 +3,7 @@ import { declaredRole, describeControl, isFormControl, looksDraggable } from './
 import { uncovered } from './cover.js';
 import { groupItems, withoutLoneGroups } from './groups.js';
 import { inks } from './ink.js';
+import { compareScope, keepBlock, reuseBlock } from './keep.js';
 import { captionedName, givenName, nameByContent, nameCustomSelect, nameFields } from './labels.js';
 import {
   FLAG,
@@ -32,6 +33,7 @@ import {
   scrolls,
 } from './scope.js';
 import { readSheets } from './sheets.js';
+import { findStale, remember } from './stale.js';
 
 /** @import {Offer} from './offers.js' */
 /** @import {Item, Rect, Scope} from './model.js' */
@@ -41,10 +43,13 @@ import { readSheets } from './sheets.js';
  * @property {Rect} view
  * @property {boolean} whole all that scrolling would show, as plain text
  * @property {import('./reach.js').Reach | null} reach
- * @property {ReturnType<typeof readSheets> | null} sheets
+ * @property {import('./sheets.js').Sheets | null} sheets
+ * @property {import('./stale.js').Stale | null} stale
  * @property {Element | null} focused
  * @property {Item[]} items
  * @property {Map<Element, Scope>} scopes
+ * @property {Scope[]} entered the same, in order
+ * @property {Map<Element, Rect>} passed those that were out of view, and where
  * @property {Item | null} run the text that inline content still adds to
  * @property {boolean} busy
  * @property {boolean} deferred whether some content waits for a frame to find it in view
@@ -74,6 +79,7 @@ function newItem(role, node, scope, box) {
     flags: scope.pinned ? FLAG.PINNED : 0,
     group: null,
     settled: false,
+    written: role <= ROLE.HEADING,
     weak: false,
     control: undefined,
     value: undefined,
@@ -288,11 +294,14 @@ function mayBeOverlaid(element) {
 function visitElement(element, parent, walk) {
   const reach = parent.snug ? null : walk.reach;
   const measured = reach && boxOf(element);
-  if (measured && !reachesView(element, measured, reach)) return;
+  if (measured && reuseBlock(element, measured, parent, walk)) return;
+  if (measured && !reachesView(element, measured, reach)) return void walk.passed.set(element, measured);
   const scope = enterScope(element, measured, parent, walk.view);
   if (!scope || (scope.opacity < 0.05 && !mayBeOverlaid(element))) return;
   scope.snug = isSnug(scope, walk.view);
   walk.scopes.set(element, scope);
+  const firstItem = walk.items.length;
+  const firstScope = walk.entered.push(scope) - 1;
 
   const { clip, display } = scope;
   const offer = walk.sheets && offerOf(scope, walk.sheets, walk.view);
@@ -305,9 +314,11 @@ function visitElement(element, parent, walk) {
 
   const start = walk.items.length - (own?.role === ROLE.IMAGE ? 1 : 0);
   clipContent(scope, walk.whole);
+  if (walk.stale) compareScope(scope, walk.stale);
   visitChildren(scope, walk);
   if (breaks) walk.run = null;
   if (!walk.whole && (offer || walk.items.length > start)) finishElement(scope, offer, clip, start, walk);
+  if (walk.stale && measured) keepBlock(scope, firstItem, firstScope, walk);
 }
 
 /**
@@ -355,9 +366,12 @@ export function walkPage(view, wanted) {
     whole,
     reach,
     sheets: whole ? null : sheets,
+    stale: !whole && sheets && reach ? findStale(sheets, reach) : null,
     focused: focusedElement(),
     items: [],
     scopes: new Map(),
+    entered: [],
+    passed: new Map(),
     run: null,
     busy: false,
     deferred: false,
@@ -365,8 +379,11 @@ export function walkPage(view, wanted) {
   if (document.body) {
     const extent = whole ? scrollExtent(rootScroller(), view) : view;
     const shut = whole && isLocked('overflowX');
-    visitChildren(rootScope(shut ? { ...extent, left: view.left, right: view.right } : extent), walk);
+    const root = rootScope(shut ? { ...extent, left: view.left, right: view.right } : extent);
+    root.restyled = !!walk.stale?.restyled.has(root.element);
+    visitChildren(root, walk);
   }
+  if (walk.stale) remember(walk);
   for (const item of walk.items) item.text = tidy(item.text);
   const items = uncovered(
     walk.items.filter((item) => item.text || item.role > ROLE.IMAGE),
