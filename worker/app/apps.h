@@ -36,6 +36,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Site, site_close)
 /* "http://localhost:PORT", the same for every arm of an experiment. */
 const char *site_origin(const Site *site);
 
+/* The same for sites that serve the same snapshot, or the same deployed address. */
+const char *site_version(const Site *site);
+
 /* Acts as a browser context's HTTP proxy on the listening socket, which it takes, until the site closes. */
 void site_serve(Site *site, int listener);
 

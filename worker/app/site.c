@@ -9,7 +9,7 @@ enum { DEFAULT_REQUESTS_PER_S = 20 };
 struct Site {
     Job *job;
     Profile profile;
-    char *origin;
+    char *origin, *version;
     int port;
     bool is_original;
     gint lost_sandbox;
@@ -20,10 +20,11 @@ struct Site {
     Instance *instance; /* NULL for plain files */
 };
 
-static Site *site_new(Job *job, GError **error)
+static Site *site_new(Job *job, const char *version, GError **error)
 {
     g_autoptr(Site) site = g_new0(Site, 1);
     site->job = job;
+    site->version = g_strdup(version);
     site->port = app_port(json_get(job->spec, "app"));
     site->origin =
         site->port == 80 ? g_strdup("http://localhost") : g_strdup_printf("http://localhost:%d", site->port);
@@ -38,7 +39,7 @@ static Site *site_new(Job *job, GError **error)
 
 Site *site_open_snapshot(Job *job, const char *snapshot_id, StackGoal goal, GError **error)
 {
-    g_autoptr(Site) site = site_new(job, error);
+    g_autoptr(Site) site = site_new(job, snapshot_id, error);
     if (!site || !(site->prepared = prepared_acquire(job, snapshot_id, goal, error)))
         return NULL;
     site->is_original = g_str_equal(snapshot_id, json_string(job->original, "snapshot", ""));
@@ -65,7 +66,7 @@ static char *expand_header(Apps *apps, const cJSON *header, GError **error)
 static Site *open_deployed(Job *job, const char *url, GError **error)
 {
     const cJSON *app = json_get(job->spec, "app");
-    g_autoptr(Site) site = site_new(job, error);
+    g_autoptr(Site) site = site_new(job, url, error);
     if (!site)
         return NULL;
     g_autoptr(GStrvBuilder) headers = g_strv_builder_new();
@@ -113,12 +114,18 @@ void site_close(Site *site)
         prepared_release(site->job->apps, site->prepared);
     blocked_free(site->egress.blocked);
     g_free(site->origin);
+    g_free(site->version);
     g_free(site);
 }
 
 const char *site_origin(const Site *site)
 {
     return site->origin;
+}
+
+const char *site_version(const Site *site)
+{
+    return site->version;
 }
 
 char *site_log(Site *site)

@@ -50,6 +50,8 @@ static const char *const common_flags[] = {
      * a whole bundle parsed again for the first stack trace that DevTools takes. */
     ("--js-flags=--max-old-space-size=1024 --single-threaded --no-parallel-scavenge --no-maglev "
      "--invocation-count-for-turbofan=40000 --no-enable-lazy-source-positions "
+     /* Code that is called at all is mostly called again, and is compiled further in few, large batches. */
+     "--no-lazy-feedback-allocation --baseline-batch-compilation-threshold=32768 "
      /* One that lasts, as while a model thinks, gives back the garbage of loading. */
      "--memory-saver-mode --gc-memory-reducer-start-delay-ms=2000 --memory-reducer-gc-count=1"),
     /* Without these a headless desktop claims to have no mouse, and hover styles are off. */
@@ -62,7 +64,9 @@ static const char *const common_flags[] = {
     ("--disable-features=DeferRendererTasksAfterInput,PaintHolding,DropInputEventsWhilePaintHolding,"
      "ViewTransitionOnNavigation,ScriptStreaming,BackgroundResourceFetch,IsolateSandboxedIframes,"
      "OriginKeyedProcessesByDefault,BackForwardCache,RenderDocument,SpareRendererForSitePerProcess,"
-     "Prerender2,HttpsUpgrades,Translate,MediaRouter,OptimizationHints,NetworkServiceDedicatedThread"),
+     "Prerender2,HttpsUpgrades,Translate,MediaRouter,OptimizationHints,NetworkServiceDedicatedThread,"
+     /* Each context would set these up, and no page can tell. */
+     "CacheSharingForPervasiveResources,DeclarativePerformanceObserver"),
     NULL,
 };
 
@@ -130,6 +134,7 @@ static void chromium_clear(void *data)
     Chromium *chromium = data;
     g_clear_pointer(&chromium->cdp, cdp_free);
     g_clear_pointer(&chromium->jail, jail_free);
+    code_cache_free(chromium->code_cache);
     g_free(chromium->version);
 }
 
@@ -168,9 +173,20 @@ static bool spawn(Chromium *chromium, const char *program, int log, GError **err
     g_strv_builder_addv(builder, (const char **)(chromium->frames_on_demand ? shell_flags : chrome_flags));
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     const int fds[] = { -1, -1, log, ends[1], ends[1] };
-    /* Symbols that are bound before renderers are forked are not bound again in each. */
+    g_autofree char *folder = g_path_get_dirname(program);
+    g_autofree char *vulkan = g_strdup_printf("VK_ICD_FILENAMES=%s/vk_swiftshader_icd.json", folder);
+    const char *const env[] = {
+        "TZ=UTC",
+        /* Symbols that are bound before renderers are forked are not bound again in each. */
+        "LD_BIND_NOW=1",
+        /* Chromium would add these while its threads read the environment, and now and then crash. */
+        "DBUS_SESSION_BUS_ADDRESS=disabled:",
+        "FC_FONTATIONS=1",
+        vulkan,
+        NULL,
+    };
     const JailProcess process = { .argv = (const char *const *)argv,
-                                  .env = (const char *const[]){ "TZ=UTC", "LD_BIND_NOW=1", NULL },
+                                  .env = env,
                                   .folder = "/tmp",
                                   .fds = fds,
                                   .fd_count = G_N_ELEMENTS(fds) };
@@ -211,6 +227,7 @@ static Chromium *chromium_start(const Browser *browser, GError **error)
     g_autofree char *folder = g_path_get_dirname(browser->program);
     Chromium *chromium = g_atomic_rc_box_new0(Chromium);
     chromium->scripts = browser->scripts;
+    chromium->code_cache = code_cache_new();
     chromium->uploads = browser->uploads;
     chromium->frames_on_demand = strstr(name, "headless");
     const JailMount mounts[] = { { browser->uploads, browser->uploads, false }, { folder, folder, false } };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "browser/cdp.h"
+#include "browser/code_cache.h"
 #include "browser/page.h"
 #include "browser/scripts.h"
 #include "sandbox/jail.h"
@@ -11,6 +12,7 @@ typedef struct {
     Jail *jail;
     Cdp *cdp;
     const Scripts *scripts;
+    CodeCache *code_cache;
     const char *uploads;   /* a folder that the browser can read, at the same path */
     char *version;         /* "156.0.1.2" */
     bool frames_on_demand; /* the headless shell draws a frame only when it is told to */

@@ -203,6 +203,7 @@ static const struct {
     { "Page.navigatedWithinDocument", on_navigation_ended },
     { "Page.frameNavigated", on_navigated },
     { "Page.frameDetached", on_frame_gone },
+    { "Page.compilationCacheProduced", precompiled_keep },
     { "Page.windowOpen", on_window_open },
     { "Page.javascriptDialogOpening", on_dialog },
     { "Page.downloadWillBegin", on_download },

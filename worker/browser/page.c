@@ -139,8 +139,8 @@ void page_close(Page *page)
     cJSON_Delete(page->answers);
     g_ptr_array_unref(page->habits);
     g_clear_error(&page->error);
-    char *texts[] = { page->url,    page->locale,         page->context,      page->storage_script,
-                      page->dialog, page->dialog_default, page->step.download };
+    char *texts[] = { page->url,    page->locale,         page->context,       page->storage_script,
+                      page->dialog, page->dialog_default, page->step.download, page->place };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_free(page);
@@ -178,6 +178,7 @@ static void navigate(Page *page, const char *path)
                : NULL;
     g_autofree char *url = g_strconcat(site_origin(page->site), *path == '/' ? "" : "/", path, NULL);
     g_autofree char *quoted = cdp_quote(url);
+    precompiled_lend(page, tab, path);
     requests_expect(page, tab, tab->target, tab->target, DOCUMENT_S);
     page_tell(page, tab, "Page.navigate", "\"url\":%s", quoted);
     requests_await(page, false);

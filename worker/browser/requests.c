@@ -103,6 +103,8 @@ void request_began(Page *page, Tab *tab, const cJSON *params)
     if (!is_type(type, "Document Script Stylesheet Font Image Fetch XHR") ||
         !*json_string(params, "loaderId", ""))
         return;
+    if (g_str_equal(type, "Script"))
+        precompiled_note(page, url);
     g_autofree char *place = g_strndup(url, MIN(strcspn(url, "?#"), 500));
     bool is_document = g_str_equal(type, "Document");
     bool is_essential = is_document ? g_str_equal(frame, tab->target) : is_type(type, "Script Stylesheet");

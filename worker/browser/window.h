@@ -64,6 +64,7 @@ struct Page {
     const Device *device;
     const Connection *connection;
     char *locale, *context;
+    char *place;          /* of its first visit, as the code cache knows it */
     char *storage_script; /* fills local storage, on the first visit */
     guint32 seed;
     bool keyboard_only;
@@ -206,6 +207,13 @@ bool requests_await(Page *page, bool patient);
 void intercept_enable(Page *page, const Tab *tab);
 void intercept_request(Page *page, Tab *tab, const cJSON *params);
 bool url_is_on_site(const Page *page, const char *url);
+
+/* precompiled.c */
+
+void precompiled_lend(Page *page, const Tab *tab, const char *path);
+/* The page has asked for a script. */
+void precompiled_note(Page *page, const char *url);
+void precompiled_keep(Page *page, Tab *tab, const cJSON *params);
 
 /* storage.c */
 
