@@ -12,7 +12,7 @@
 #include "shutdown.h"
 #include "text.h"
 
-enum { REDRAW_MS = 500, LEAST_GAP_MS = 40, PLAIN_LINE_S = 10, OBSTACLE_S = 2, OUTAGE_S = 120 };
+enum { REDRAW_MS = 500, GAP_MS_A_JOB = 10, PLAIN_LINE_S = 10, OBSTACLE_S = 2, OUTAGE_S = 120 };
 
 cJSON *progress_load(Db *db, const char *id, GError **error)
 {
@@ -188,8 +188,9 @@ static bool watch(Display *display, Cluster *cluster, const char *id, GError **e
             offer_live_previews(display, cluster, id, progress);
             check_for_obstacle(display, cluster, progress);
             /* Many jobs send more news than is worth drawing, but the last one's may be the end. */
-            if (json_int(progress, "open", 0) > 1)
-                shutdown_sleep_ms(LEAST_GAP_MS);
+            int open = json_int(progress, "open", 0);
+            if (open > 1)
+                shutdown_sleep_ms(MIN(open, REDRAW_MS / GAP_MS_A_JOB) * GAP_MS_A_JOB);
         } else if (g_get_monotonic_time() - reached_us > OUTAGE_S * G_TIME_SPAN_SECOND) {
             return fail_with(error, FAILURE_OURS, "%s; `absched watch %s` rejoins the experiment",
                              problem->message, id);

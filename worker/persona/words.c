@@ -18,11 +18,19 @@ static bool is_silent(gunichar c)
     return accent || variation_selector || c == '\'' || c == 0x2019;
 }
 
+/* Every label on a screen passes through here at every step, and most need no tables. */
+static char *fold(const char *text)
+{
+    if (g_str_is_ascii(text))
+        return g_ascii_strdown(text, -1);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *decomposed = g_utf8_normalize(valid, -1, G_NORMALIZE_NFKD);
+    return g_utf8_casefold(decomposed, -1);
+}
+
 char *words_phrase(const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
-    g_autofree char *decomposed = g_utf8_normalize(valid, -1, G_NORMALIZE_NFKD);
-    g_autofree char *folded = g_utf8_casefold(decomposed, -1);
+    g_autofree char *folded = fold(text ? text : "");
     GString *phrase = g_string_new(" ");
     GUnicodeScript previous = G_UNICODE_SCRIPT_LATIN;
     for (const char *at = folded; *at; at = g_utf8_next_char(at)) {
@@ -43,7 +51,7 @@ char *words_phrase(const char *text)
     if (phrase->str[phrase->len - 1] != ' ')
         g_string_append_c(phrase, ' ');
     g_autofree char *loose = g_string_free(phrase, false);
-    return g_utf8_normalize(loose, -1, G_NORMALIZE_NFC);
+    return g_str_is_ascii(loose) ? g_steal_pointer(&loose) : g_utf8_normalize(loose, -1, G_NORMALIZE_NFC);
 }
 
 char **words_split(const char *text)
