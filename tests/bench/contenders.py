@@ -87,6 +87,8 @@ class Peer:
     def __init__(self, folder, command, copies, at_once, env):
         self.folder, self.at_once = Path(folder), at_once
         confined = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
+        # Chromium keeps its sandbox only for a user other than root.
+        confined += ["--unshare-user", "--uid", "1000", "--gid", "1000"]
         host = [sys.executable, PEER_SOURCE / "host.py", built_site(), str(copies)]
         env = {"PATH": os.environ["PATH"], "HOME": folder, "TMPDIR": folder, **env}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const [installed, executablePath] = process.argv.slice(2);
 const { chromium } = createRequire(`${installed}/`)('playwright-core');
-const browser = await chromium.launch({ executablePath });
+const browser = await chromium.launch({ executablePath, chromiumSandbox: true });
 
 async function session(order, result) {
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
