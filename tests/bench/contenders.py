@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import Cluster
-from kit import cpu_seconds, npm_install, pip_install
+from kit import cpu_seconds, npm_install, pip_install, started
 from servers import embedded_pid
 from shop_site import built_site
 from shopper import LABELS, STEPS, SUCCESS, TASK, Shopper
@@ -116,12 +116,6 @@ class Peer:
 
     def close(self):
         self.process.communicate()
-
-
-@contextlib.contextmanager
-def started(kind, *arguments):
-    with tempfile.TemporaryDirectory() as folder, contextlib.closing(kind(folder, *arguments)) as side:
-        yield side
 
 
 def playwright():

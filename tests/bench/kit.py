@@ -3,11 +3,13 @@
 A benchmark is a file in this folder with a function `benchmark(table)`. It raises if either side did not do the work.
 """
 
+import contextlib
 import os
 import re
 import statistics
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,6 +36,13 @@ def pip_install(name, *packages):
         subprocess.run([folder / "bin/pip", "install", "--quiet", *packages], check=True)
         (folder / "installed").touch()
     return folder / "bin/python"
+
+
+@contextlib.contextmanager
+def started(kind, *arguments):
+    """A cluster or a peer in a folder of its own, closed at the end."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.closing(kind(folder, *arguments)) as side:
+        yield side
 
 
 def sum_over_processes(pids, name, read):

@@ -2,11 +2,10 @@
 
 import random
 import subprocess
-import tempfile
 import time
 import uuid
 
-import kit  # noqa: F401
+from kit import started
 
 # isort: split
 from appkit import BUTTON, experiment, screens
@@ -67,9 +66,5 @@ def measure(table, cluster):
 
 
 def benchmark(table):
-    with tempfile.TemporaryDirectory() as folder:
-        cluster = Cluster(folder)
-        try:
-            measure(table, cluster)
-        finally:
-            cluster.close()
+    with started(Cluster) as cluster:
+        measure(table, cluster)

@@ -4,8 +4,8 @@ import json
 import subprocess
 from functools import partial
 
-from contenders import CORES, Absched, browser_use, race, started
-from kit import Goal, npm_install
+from contenders import CORES, Absched, browser_use, race
+from kit import Goal, npm_install, started
 from shop_site import PAGES, PRODUCTS
 from shopper import STEPS
 

@@ -3,10 +3,9 @@ calls. As many sessions again belong to 999 small experiments."""
 
 import json
 import re
-import tempfile
 import time
 
-import kit  # noqa: F401
+from kit import started
 
 # isort: split
 from harness import ROOT, Cluster
@@ -45,9 +44,5 @@ def measure(table, cluster):
 
 
 def benchmark(table):
-    with tempfile.TemporaryDirectory() as folder:
-        cluster = Cluster(folder)
-        try:
-            measure(table, cluster)
-        finally:
-            cluster.close()
+    with started(Cluster) as cluster:
+        measure(table, cluster)

@@ -5,8 +5,8 @@ import signal
 from concurrent.futures import ThreadPoolExecutor, wait
 from unittest import mock
 
-from contenders import Absched, playwright, started
-from kit import Goal, pss_mib
+from contenders import Absched, playwright
+from kit import Goal, pss_mib, started
 from servers import await_workers, embedded_pid, running, worker
 from shop_site import PAGES
 

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from contenders import CORES, Absched, playwright, race, started
-from kit import Goal
+from contenders import CORES, Absched, playwright, race
+from kit import Goal, started
 from shop_site import PAGES
 
 # Sessions in a turn, for each core: ours and the peer's, so that both turns last some seconds.

@@ -1,7 +1,7 @@
 """How the time of a step grows with the page: what a session of 30 clicks costs beyond one of 10."""
 
-from contenders import CORES, Absched, started
-from kit import Goal
+from contenders import CORES, Absched
+from kit import Goal, started
 from shop_site import SIZES
 from shopper import LABELS
 

@@ -12,7 +12,7 @@ import time
 import uuid
 from pathlib import Path
 
-from kit import PEERS, Goal
+from kit import PEERS, Goal, started
 from vite_app import HEADING, write_app
 
 # isort: split
@@ -70,8 +70,8 @@ class Bench:
 
 
 def benchmark(table):
-    with tempfile.TemporaryDirectory() as folder:
-        cluster, page = Cluster(folder), Page()
+    with started(Cluster) as cluster:
+        page = Page()
         try:
             bench = Bench(cluster, page)
             bench.ours(), bench.peer()
@@ -80,4 +80,3 @@ def benchmark(table):
             table.add("The whole `submit` of that variant, with a session on each arm, s", bench.whole_submits[1:])
         finally:
             page.quit()
-            cluster.close()

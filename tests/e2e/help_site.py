@@ -4,6 +4,9 @@ import subprocess
 
 from harness import write_files
 
+# What an experiment on it must come to, whatever goes wrong on the way.
+SCORES = "SELECT arm, case_id, phase, done, steps, effort FROM sessions WHERE experiment_id = '{}' ORDER BY 1, 2"
+
 
 def page(body):
     head = '<!doctype html>\n<meta charset="utf-8">\n<title>Pottery</title>'

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import socket
 import subprocess
 from contextlib import suppress
 from pathlib import Path
@@ -11,10 +10,9 @@ from urllib.request import urlopen
 
 import pytest
 from harness import ABSCHED, ABWORKER, ROOT, Cluster, descendants, is_alive, wait_for, write_files
-from help_site import experiment, write_pair
+from help_site import SCORES, experiment, write_pair
+from networked import free_port
 from servers import await_workers, embedded_pid, psql, running, scheduler, worker
-
-SCORES = "SELECT arm, case_id, phase, done, steps, effort FROM sessions WHERE experiment_id = '{}' ORDER BY 1, 2"
 
 
 def holds_a_session(remote, process):
@@ -135,8 +133,7 @@ def test_pings_all_run_once_and_a_waiting_experiment_says_why(remote):
 
 def monitored():
     """The setting for a monitor on a free port, and a function that reads a page of it."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
 
     def read(path):
         try:

@@ -10,12 +10,11 @@ from contextlib import ExitStack, closing, suppress
 
 import pytest
 from harness import ABSCHED, ABWORKER, ROOT, Cluster, descendants, is_alive, wait_for
-from help_site import experiment, write_pair
+from help_site import SCORES, experiment, write_pair
 from networked import Host, NetworkedServers, Switch
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="network namespaces take root")
 
-SCORES = "SELECT arm, case_id, phase, done, steps, effort FROM sessions WHERE experiment_id = '{}' ORDER BY 1, 2"
 WORKERS, SCHEDULERS = 3, 2
 
 

@@ -16,12 +16,11 @@ static bool differs_by_count(const char *label, const char *wanted_phrase)
     return g_str_equal(phrase, wanted_phrase);
 }
 
-Fit label_fit(const char *label, const char *wanted)
+static Fit phrase_fit(const char *label, const char *wanted, const char *wanted_phrase)
 {
     if (g_str_equal(label, wanted))
         return FIT_EXACT;
     g_autofree char *phrase = words_phrase(label);
-    g_autofree char *wanted_phrase = words_phrase(wanted);
     if (g_str_equal(wanted_phrase, " "))
         return strstr(label, wanted) ? FIT_PHRASE : FIT_NONE;
     if (g_str_equal(phrase, wanted_phrase) || differs_by_count(label, wanted_phrase))
@@ -29,10 +28,16 @@ Fit label_fit(const char *label, const char *wanted)
     if (strstr(phrase, wanted_phrase))
         return FIT_PHRASE;
     /* "Follow" must not find "Unfollow", nor "2" find "25"; but "Mug" may find "Mugs". */
-    wanted_phrase[strlen(wanted_phrase) - 1] = '\0';
-    bool unspaced = word_is_unspaced(wanted_phrase + 1);
-    bool wordlike = strlen(wanted_phrase) > 3 && !g_ascii_isdigit(wanted_phrase[strlen(wanted_phrase) - 1]);
-    return wordlike && strstr(phrase, wanted_phrase + unspaced) ? FIT_FRAGMENT : FIT_NONE;
+    size_t length = strlen(wanted_phrase) - 1;
+    g_autofree char *stem = g_strndup(wanted_phrase, length);
+    bool wordlike = length > 3 && !g_ascii_isdigit(stem[length - 1]);
+    return wordlike && strstr(phrase, stem + word_is_unspaced(stem + 1)) ? FIT_FRAGMENT : FIT_NONE;
+}
+
+Fit label_fit(const char *label, const char *wanted)
+{
+    g_autofree char *wanted_phrase = words_phrase(wanted);
+    return phrase_fit(label, wanted, wanted_phrase);
 }
 
 static bool takes_action(const Item *item, ActionKind action)
@@ -87,15 +92,16 @@ Found target_find(const Screen *screen, const cJSON *target, ActionKind action)
 {
     const char *label = label_of(target), *near = json_string(target, "near", NULL);
     const char *role = json_string(target, "role", NULL);
+    g_autofree char *phrase = words_phrase(label);
     Found best = { 0 };
     double best_merit = 0;
     SCREEN_EACH (item, screen) {
         if (!takes_action(item, action) || (!label && !item->control) ||
             (role && !g_str_equal(role, item_role_name(item->role))))
             continue;
-        Fit fit = label ? label_fit(item->text, label) : FIT_EXACT;
+        Fit fit = label ? phrase_fit(item->text, label, phrase) : FIT_EXACT;
         if (label && item->alias)
-            fit = MAX(fit, MIN(label_fit(item->alias, label), FIT_SAME_WORDS));
+            fit = MAX(fit, MIN(phrase_fit(item->alias, label, phrase), FIT_SAME_WORDS));
         double distance = 0;
         if (fit && near) {
             Fit around = near_fit(screen, item, near, &distance);
