@@ -1,5 +1,5 @@
 // Which elements are controls, and the state that each shows.
-import { FLAG, ROLE, tidy } from './model.js';
+import { FLAG, ROLE, matches, tidy } from './model.js';
 
 /** @import {Item, Scope} from './model.js' */
 
@@ -79,7 +79,7 @@ function flagsOf(element, focused) {
   const isOn = (/** @type {string | null} */ state) => !!state && state !== 'false';
   const details = element.localName === 'summary' ? element.parentElement : null;
   let flags = 0;
-  if (element.matches(':disabled') || element.ariaDisabled === 'true') flags |= FLAG.DISABLED;
+  if (matches(element, ':disabled') || element.ariaDisabled === 'true') flags |= FLAG.DISABLED;
   if (
     element.checked ||
     [element.ariaChecked, element.ariaPressed, element.ariaSelected, element.ariaCurrent].some(isOn)

@@ -3,9 +3,11 @@ import { colourOf } from './ink.js';
 import {
   FLAG,
   areaOf,
+  closest,
   heightOf,
   holds,
   intersect,
+  matches,
   outline,
   overlaps,
   shadowOf,
@@ -63,7 +65,11 @@ export function hitAt(point) {
 export function reaches(item, hit) {
   if (!hit) return false;
   const { element } = item.scope;
-  if (holds(element, hit) || (item.control && hit.closest('label')?.control === item.control)) return true;
+  if (
+    holds(element, hit) ||
+    (item.control && /** @type {any} */ (closest(hit, 'label'))?.control === item.control)
+  )
+    return true;
   // Slotted text is hit as its host, and text that ignores the pointer as whatever holds it.
   const passesThrough = item.scope.style.pointerEvents === 'none' && !item.control;
   if (holds(hit, element)) return passesThrough || !!shadowOf(hit);
@@ -145,7 +151,7 @@ export function uncovered(items, scopes, whole) {
     (scope) => scope.position !== 'static' && overlaps(outline(scope), view),
   );
   const sunk = new Set(floating.filter((scope) => scope.style.zIndex.startsWith('-')));
-  const modal = floating.find((scope) => scope.element.matches(':modal'));
+  const modal = floating.find((scope) => matches(scope.element, ':modal'));
   if (modal) modal.covers = true;
   return items.filter((item) => {
     const box = intersect(item.box, view);

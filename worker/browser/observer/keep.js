@@ -1,5 +1,5 @@
 // Carries the items of a block over to the next look, so that a look costs what has changed.
-import { isSameBox } from './model.js';
+import { isSameBox, matches } from './model.js';
 
 /** @import {Item, Rect, Scope} from './model.js' */
 /** @import {Walk} from './walk.js' */
@@ -21,7 +21,7 @@ const RESTLESS =
 export function compareScope(scope, { before, restyled }) {
   const { element } = scope;
   const old = before?.scopes.get(element);
-  if (element.matches(RESTLESS) || (element instanceof HTMLImageElement && !element.complete))
+  if (matches(element, RESTLESS) || (element instanceof HTMLImageElement && !element.complete))
     for (let /** @type {Scope | null} */ at = scope; at && !at.restless; at = at.parent) at.restless = true;
   scope.restyled =
     !old ||

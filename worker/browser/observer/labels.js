@@ -1,6 +1,6 @@
 // What a control is called: its visible words, or else the name that the page gives it.
 import { isFormControl } from './controls.js';
-import { ROLE, heightOf, isControl, parentOf, tidy, told } from './model.js';
+import { ROLE, closest, heightOf, isControl, matches, parentOf, tidy, told } from './model.js';
 
 /** @import {Item} from './model.js' */
 
@@ -46,7 +46,7 @@ function iconName(element) {
     givenName(element) ||
     (inner && (givenName(inner) || tidy(inner.textContent))) ||
     (host && givenName(host)) ||
-    (element.childElementCount && !element.matches('a, button') ? '' : hiddenWords(element))
+    (element.childElementCount && !matches(element, 'a, button') ? '' : hiddenWords(element))
   );
 }
 
@@ -117,7 +117,7 @@ export function captionedName(element) {
     element.ariaLabel ?? element.querySelector('[aria-label]:not(a, button, input)')?.ariaLabel,
   );
   if (!name || element.textContent?.includes(name)) return '';
-  return tidy(element.closest('li, article, figure')?.textContent).includes(name) ? name : '';
+  return tidy(closest(element, 'li, article, figure')?.textContent).includes(name) ? name : '';
 }
 
 /**

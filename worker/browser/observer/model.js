@@ -149,6 +149,13 @@ export function holds(outer, inner) {
   return !!inner;
 }
 
+// A form with a field named "matches" or "closest" has that field in place of the method.
+/** @type {(element: Element, selector: string) => boolean} */
+export const matches = (element, selector) => Element.prototype.matches.call(element, selector);
+
+/** @type {(element: Element, selector: string) => Element | null} */
+export const closest = (element, selector) => Element.prototype.closest.call(element, selector);
+
 export function focusedElement() {
   let element = document.activeElement;
   for (let inner; element && (inner = shadowOf(element)?.activeElement);) element = inner;

@@ -1,4 +1,5 @@
 // What the style sheets reveal: the things that answer to hovering, and those that can leave their place.
+import { matches } from './model.js';
 import { noteStates, stateSelectors } from './states.js';
 
 /**
@@ -90,7 +91,7 @@ function matching(selectors) {
  */
 function matcher(selectors) {
   const any = `:is(${selectors.join()})`;
-  return (element) => selectors.length > 0 && element.matches(any);
+  return (element) => selectors.length > 0 && matches(element, any);
 }
 
 /**

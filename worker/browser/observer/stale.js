@@ -1,5 +1,5 @@
 // Finds the parts of the page that may look different since the last look. Where in doubt, all do.
-import { focusedElement, told } from './model.js';
+import { closest, focusedElement, told } from './model.js';
 
 /** @import {Reach} from './reach.js' */
 /** @import {Sheets} from './sheets.js' */
@@ -43,7 +43,7 @@ function noteMutations(records) {
   for (const { target } of records) {
     const element = target instanceof Element ? target : target.parentElement;
     if (!target.isConnected) continue;
-    if (!element || element.closest('head, style, link')) return forget();
+    if (!element || closest(element, 'head, style, link')) return forget();
     mutated.add(element);
   }
 }
@@ -79,7 +79,7 @@ function movingElements() {
 function restyledSince(then, now) {
   const restyled = new Set([...then.moving, ...now.moving]);
   // A picture's name depends on its caption.
-  for (const element of mutated) restyled.add(element.closest('li, article, figure') ?? element);
+  for (const element of mutated) restyled.add(closest(element, 'li, article, figure') ?? element);
   for (const [element, position] of then.positions)
     if (positionOf(element) !== position) restyled.add(element);
   now.matches.forEach((matches, index) => {

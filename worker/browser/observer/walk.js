@@ -15,6 +15,7 @@ import {
   isControl,
   isNoticeable,
   liesWithin,
+  matches,
   outline,
   tidy,
   told,
@@ -210,7 +211,7 @@ function asControl(offer, item, inside, walk) {
   if (name) return [Object.assign(item, { text: name }), ...inside];
   const rest = nameByContent(item, inside);
   if (scope.role === 'combobox' || scope.element.ariaHasPopup === 'listbox') nameCustomSelect(item);
-  return offer.weak && !tidy(item.text) && !scope.element.matches('svg, img, :has(svg, img)')
+  return offer.weak && !tidy(item.text) && !matches(scope.element, 'svg, img, :has(svg, img)')
     ? inside
     : [item, ...rest];
 }
