@@ -15,15 +15,18 @@ import { noteStates, stateSelectors } from './states.js';
 /** @typedef {ReturnType<typeof readSheets>} Sheets */
 
 const REVEALING = ['display', 'visibility', 'opacity', 'max-height'];
+// An ampersand that is escaped or quoted is part of a name or a value.
+const NESTING = /\\.|"(?:\\.|[^"\\])*"|&/g;
 /** @type {WeakMap<CSSStyleSheet, SheetFacts>} */
 const sheetFacts = new WeakMap();
 
 /**
  * @param {CSSStyleRule} rule
+ * @param {string} selectors the rule's, with those that it is nested in
  * @param {SheetFacts} facts
  */
-function readHoverRule(rule, facts) {
-  for (const selector of rule.selectorText.split(/,(?![^(]*\))/)) {
+function readHoverRule(rule, selectors, facts) {
+  for (const selector of selectors.split(/,(?![^(]*\))/)) {
     const [, host, rest] = /^(.+?):hover(.*)$/.exec(selector.trim()) ?? [];
     if (!host || ![host, rest].every((part) => part.split('(').length === part.split(')').length)) continue;
     const points = rule.style.cursor === 'pointer';
@@ -42,8 +45,11 @@ function readHoverRule(rule, facts) {
 function readRules(rules, facts, outer) {
   for (let i = 0, count = rules.length; i < count; i++) {
     const rule = /** @type {CSSStyleRule} */ (rules[i]);
-    const selector = rule.selectorText?.replaceAll('&', `:is(${outer})`) ?? outer;
-    if (selector.includes(':hover') && rule.selectorText) readHoverRule(rule, facts);
+    const own = rule.selectorText;
+    const selector = own?.includes('&')
+      ? own.replace(NESTING, (part) => (part === '&' ? `:is(${outer})` : part))
+      : (own ?? outer);
+    if (own?.includes(':hover')) readHoverRule(rule, selector, facts);
     const style = facts.floating && rule.style;
     if (style && /fixed|absolute|sticky|left|right|inline|var/.test(style.position + style.cssFloat))
       facts.floating?.push(selector);
