@@ -9,7 +9,7 @@ from test_browser import PAGES, Run
 
 TOGGLES = (
     "text own ancestor sibling has checked target variable choice value inner animated inserted adopted disabled"
-    " popping named float frame tracks rows twins picture"
+    " popping named float frame tracks rows twins picture ampersand fields columns aligned"
 ).split()
 # After one of these, nothing is kept.
 LAST_CHANGES = ["edit", "shadow"]
@@ -42,6 +42,12 @@ def test_a_look_that_keeps_blocks_shows_what_a_whole_one_does(tours, seed):
     moves = tour(seed)
     assert [move for move, (a, b) in zip(moves, itertools.pairwise(whole), strict=True) if a == b] == []
     assert [move for move, a, b in zip(moves, kept[1:], whole[1:], strict=True) if a != b] == []
+
+
+def test_a_nested_hover_rule_makes_a_button_of_its_own_element_only(tours):
+    screen = tours.steps["whole-0"][0]["observation"]
+    assert "button By a nested rule" in screen
+    assert "button Calm" not in screen
 
 
 # Each answer is as long as the others, which is all that an older V8 compares.

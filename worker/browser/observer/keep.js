@@ -18,7 +18,7 @@ const RESTLESS =
  * @param {Scope} scope
  * @param {import('./stale.js').Stale} stale
  */
-export function compareScope(scope, { before, restyled }) {
+export function compareScope(scope, { before, restyled, touched }) {
   const { element } = scope;
   const old = before?.scopes.get(element);
   if (matches(element, RESTLESS) || (element instanceof HTMLImageElement && !element.complete))
@@ -28,6 +28,8 @@ export function compareScope(scope, { before, restyled }) {
     scope.restless ||
     !!scope.parent?.restyled ||
     restyled.has(element) ||
+    // A block that runs over two columns keeps its box while its content moves.
+    (touched.has(element) && (scope.style.columnCount !== 'auto' || scope.style.columnWidth !== 'auto')) ||
     old.region !== scope.region ||
     old.delegates !== scope.delegates ||
     !isSameBox(old.clip, scope.clip);

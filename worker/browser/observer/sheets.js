@@ -108,7 +108,7 @@ export function readSheets(floating) {
   const all = [...document.styleSheets, ...document.adoptedStyleSheets]
     .filter((sheet) => !sheet.disabled)
     .map((sheet) => factsOf(sheet, floating));
-  const inline = ['[style*=position]', '[style*=float]', 'img[align]', 'dialog', '[popover]'];
+  const inline = ['[style*=position]', '[style*=float]', 'img[align]', 'table[align]', 'dialog', '[popover]'];
   const known = floating && all.every((facts) => facts.floating);
   const menus = all.flatMap((facts) => facts.menus).map(([host, rest]) => `${host}:has(${rest})`);
   return {

@@ -24,6 +24,8 @@ import { closest, focusedElement, told } from './model.js';
 const MAX_MUTATIONS = 200;
 // Chromium keeps this many parsed.
 const MAX_SELECTORS = 240;
+// Each selector is tried on each element, in view or not. More tries take longer than a whole look.
+const MAX_TRIES = 100000;
 
 /** @type {Circumstances | null} */
 let last = null;
@@ -113,7 +115,8 @@ function touchedBy(restyled) {
  * @returns {Stale | null}
  */
 export function findStale({ facts, states }, { view, floating }) {
-  if (!floating || !states || states.length > MAX_SELECTORS || told.editsRules) {
+  const affordable = Math.min(MAX_SELECTORS, MAX_TRIES / document.getElementsByTagName('*').length);
+  if (!floating || !states || states.length > affordable || told.editsRules) {
     forget();
     return null;
   }
@@ -121,6 +124,8 @@ export function findStale({ facts, states }, { view, floating }) {
   const { fonts, fullscreenElement } = document;
   const setting = [
     JSON.stringify([view, innerHeight, floating]),
+    // Relative links follow the address.
+    document.baseURI.split('#')[0],
     fonts.size,
     fonts.status,
     fullscreenElement,
