@@ -2,13 +2,12 @@
 
 import json
 import statistics
-import tempfile
 import time
 from pathlib import Path
 
 from appkit import BUTTON, experiment
 from harness import Cluster, descendants, write_files
-from kit import pss_mib
+from kit import pss_mib, started
 from servers import embedded_pid, psql
 
 
@@ -38,12 +37,8 @@ def samples(cluster, sessions):
 
 def benchmark(table):
     sessions = 500 if table.quick else 5000
-    with tempfile.TemporaryDirectory() as folder:
-        cluster = Cluster(folder)
-        try:
-            taken = list(samples(cluster, sessions))
-        finally:
-            cluster.close()
+    with started(Cluster) as cluster:
+        taken = list(samples(cluster, sessions))
     for column, what in ((1, "MiB"), (2, "descriptors")):
         early, late = (
             [statistics.median(sample[column] for sample in taken if low <= sample[0] / sessions < low + 0.2)]

@@ -1,9 +1,8 @@
 """What every run pays: starting the embedded cluster, and a `submit` of one page with one scripted session."""
 
-import tempfile
 import time
 
-import kit  # noqa: F401
+from kit import started
 
 # isort: split
 from appkit import BUTTON, experiment
@@ -22,19 +21,15 @@ def submit(cluster):
 
 
 def one_life():
-    with tempfile.TemporaryDirectory() as folder:
-        cluster = Cluster(folder)
-        try:
-            return {
-                "`absched up` in an empty home": seconds_of(cluster.run, "up"),
-                "`absched down`": seconds_of(cluster.run, "down"),
-                "`absched up` after `down`": seconds_of(cluster.run, "up"),
-                "`absched up` when it is up": seconds_of(cluster.run, "up"),
-                "The smallest `submit`, first on its worker": seconds_of(submit, cluster),
-                "The smallest `submit`, again": seconds_of(submit, cluster),
-            }
-        finally:
-            cluster.close()
+    with started(Cluster) as cluster:
+        return {
+            "`absched up` in an empty home": seconds_of(cluster.run, "up"),
+            "`absched down`": seconds_of(cluster.run, "down"),
+            "`absched up` after `down`": seconds_of(cluster.run, "up"),
+            "`absched up` when it is up": seconds_of(cluster.run, "up"),
+            "The smallest `submit`, first on its worker": seconds_of(submit, cluster),
+            "The smallest `submit`, again": seconds_of(submit, cluster),
+        }
 
 
 def benchmark(table):
