@@ -10,7 +10,8 @@ const MAX_SCOPES = 100;
 const SELF_CONTAINED = /^(block|list-item|flex|grid|flow-root|table)$/;
 // What changes without a trace in the document, or takes its name or its state from elsewhere.
 const RESTLESS =
-  'input, textarea, label, select[multiple], select:invalid, iframe, video, object, embed, marquee, animate, set, ' +
+  'input, textarea, label, select[multiple], select:invalid, iframe, video, object, embed, marquee, ' +
+  'animate, animateMotion, animateTransform, set, ' +
   '[aria-labelledby], [form], [popovertarget], [role=combobox], [aria-haspopup=listbox], :not(:defined)';
 
 /**

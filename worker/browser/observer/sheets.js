@@ -51,8 +51,10 @@ function readRules(rules, facts, outer) {
       : (own ?? outer);
     if (own?.includes(':hover')) readHoverRule(rule, selector, facts);
     const style = facts.floating && rule.style;
-    if (style && /fixed|absolute|sticky|left|right|inline|var/.test(style.position + style.cssFloat))
-      facts.floating?.push(selector);
+    const floats = !!style && /left|right|inline|var/.test(style.cssFloat);
+    if (floats || (style && /fixed|absolute|sticky|var/.test(style.position))) facts.floating?.push(selector);
+    // Generated content has no box to measure.
+    if (floats && /::(before|after)/.test(selector)) facts.watched = null;
     if (facts.watched) noteStates(selector, facts.watched);
     if (rule instanceof CSSImportRule) facts.floating = null;
     if (/Container|Scope/.test(rule.constructor.name)) facts.watched = null;

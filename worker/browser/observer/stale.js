@@ -56,13 +56,13 @@ export function noteHandled(element) {
 }
 
 /**
- * What a list has chosen, or how far an area is scrolled.
+ * What a list has chosen, or how far an area is scrolled and can be.
  * @param {Element} element
  */
 function positionOf(element) {
   return element instanceof HTMLSelectElement
     ? `${element.selectedIndex} ${element.validity.valid}`
-    : `${element.scrollLeft} ${element.scrollTop}`;
+    : `${element.scrollLeft} ${element.scrollTop} ${element.scrollWidth} ${element.scrollHeight}`;
 }
 
 /** What is animated or has the focus. */
