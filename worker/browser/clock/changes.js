@@ -104,6 +104,8 @@ function watchRules() {
   for (const { prototype } of [CSSGroupingRule, CSSStyleRule])
     for (const name of ['insertRule', 'deleteRule']) after(prototype, name, edits);
   for (const name of ['style', 'styleMap']) afterAccess(CSSStyleRule.prototype, name, 'get', edits);
+  const nested = /** @type {any} */ (window).CSSNestedDeclarations;
+  if (nested) afterAccess(nested.prototype, 'style', 'get', edits);
   afterAccess(CSSStyleRule.prototype, 'selectorText', 'set', edits);
   for (const { prototype } of [StyleSheet, CSSMediaRule]) afterAccess(prototype, 'media', 'get', edits);
 }

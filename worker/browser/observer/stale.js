@@ -22,7 +22,7 @@ import { closest, focusedElement, told } from './model.js';
  */
 
 const MAX_MUTATIONS = 200;
-// Chromium keeps this many parsed.
+// Chromium keeps 256 selectors parsed, and the observer has some of its own.
 const MAX_SELECTORS = 240;
 // Each selector is tried on each element, in view or not. More tries take longer than a whole look.
 const MAX_TRIES = 100000;
