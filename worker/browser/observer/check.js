@@ -16,16 +16,20 @@ import { walkPage } from './walk.js';
 const MAX_GAP = 200;
 const VAST_PAGE = 2000;
 
+// The roots that the HTML declares may lie where no look has been.
+let isSearched = false;
+
 /** @returns {(Document | ShadowRoot)[]} */
 function allRoots() {
   /** @type {(Document | ShadowRoot)[]} */
   const roots = [document];
-  for (const root of told.hasShadows ? roots : []) {
+  for (const root of told.hasShadows || !isSearched ? roots : []) {
     for (const element of root.querySelectorAll('*')) {
       const shadow = shadowOf(element);
       if (shadow) roots.push(shadow);
     }
   }
+  isSearched = document.readyState === 'complete';
   return roots;
 }
 
