@@ -66,13 +66,14 @@ static bool suits_action(const Item *item, ActionKind action)
 /* How well the text around the item matches `near`, and how far away that text is. */
 static Fit near_fit(const Screen *screen, const Item *item, const char *near, double *distance)
 {
+    g_autofree char *phrase = words_phrase(near);
     Fit best = FIT_NONE;
     SCREEN_EACH (anchor, screen) {
         bool together = item->group && anchor->group == item->group;
         /* A control belongs to the text before it, sooner than to the text after it. */
         double gap = together ? 0 : layout_distance(item, anchor) + (anchor > item ? AFTER_PX : 1);
         bool elsewhere = !together && ((anchor->group && item->group) || gap > NEAR_PX);
-        Fit fit = elsewhere ? FIT_NONE : label_fit(anchor->text, near);
+        Fit fit = elsewhere ? FIT_NONE : phrase_fit(anchor->text, near, phrase);
         if (fit && anchor->group && !together)
             fit = FIT_FRAGMENT;
         if (fit > best || (fit && fit == best && gap < *distance)) {

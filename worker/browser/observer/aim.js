@@ -4,6 +4,7 @@ import { frameOrigin, seen } from './look.js';
 import {
   ROLE,
   boxOf,
+  closest,
   focusedElement,
   holds,
   idOf,
@@ -105,7 +106,7 @@ export function leaveFrame(id, x, y) {
  */
 function sharesWidget(from, to) {
   if (to.type === 'radio') return from.type === 'radio' && from.name === to.name && from.form === to.form;
-  const widget = to.closest(COMPOSITE);
+  const widget = closest(to, COMPOSITE);
   const owned = `${from.getAttribute('aria-controls')} ${from.getAttribute('aria-owns')}`.split(' ');
   return (
     !!widget &&
@@ -131,13 +132,13 @@ export function nextKey(id) {
     !!(focused.compareDocumentPosition(target) & Node.DOCUMENT_POSITION_PRECEDING) &&
     focused.getRootNode() === target.getRootNode();
   if (sharesWidget(holder, target)) {
-    const across = target.closest('[role=tablist], [role=menubar], [role=toolbar]');
+    const across = closest(target, '[role=tablist], [role=menubar], [role=toolbar]');
     return { at, key: across ? (behind ? 'ArrowLeft' : 'ArrowRight') : behind ? 'ArrowUp' : 'ArrowDown' };
   }
   const focusable =
     target.tabIndex >= 0 ||
     target.isContentEditable ||
-    target.closest(COMPOSITE) ||
+    closest(target, COMPOSITE) ||
     target.querySelector('[tabindex], a, button');
   return focusable ? { at, key: behind ? 'Shift+Tab' : 'Tab' } : { gone: true };
 }

@@ -3,6 +3,8 @@ import { seen } from './look.js';
 import {
   ROLE,
   childrenOf,
+  closest,
+  elementCount,
   idOf,
   intersect,
   isNoticeable,
@@ -111,7 +113,7 @@ export function findText(text, hasFrames) {
   if (isAmong(seen.items.values()) && isAmong(walkPage(viewport(), 'words in view').items))
     return { found: true };
   // The browser's own rendering of the text is far quicker than the walk, though it knows fewer ways to hide.
-  const isVast = !hasFrames && !told.hasShadows && document.getElementsByTagName('*').length > VAST_PAGE;
+  const isVast = !hasFrames && !told.hasShadows && elementCount() > VAST_PAGE;
   if (isVast && !isAmong([{ text: document.body.innerText }])) return { found: false };
   const page = survey();
   return { found: isAmong([page]), frames: page.frames };
@@ -133,7 +135,7 @@ export function findSelector(selector, hasFrames) {
   /** @type {(element: Element) => boolean} */
   const shows = (element) => {
     if (element === document.documentElement || element === document.body) return true;
-    if (element instanceof HTMLOptionElement) return shows(element.closest('select') ?? document.head);
+    if (element instanceof HTMLOptionElement) return shows(closest(element, 'select') ?? document.head);
     const scope = scopes.get(element);
     if (!scope) return false;
     const own = scope.style.visibility === 'visible' && isNoticeable(intersect(outline(scope), scope.clip));

@@ -90,7 +90,7 @@ function flagsOf(element, focused) {
     flags |= FLAG.CHECKED;
   if (element === focused) flags |= FLAG.FOCUSED;
   if (element.required || element.ariaRequired === 'true') flags |= FLAG.REQUIRED;
-  if (isOn(element.ariaInvalid) || (element.validity && element.matches(':user-invalid')))
+  if (isOn(element.ariaInvalid) || (element.validity && matches(element, ':user-invalid')))
     flags |= FLAG.INVALID;
   if (details || element.ariaExpanded || isOn(element.ariaHasPopup) || element.popoverTargetElement) {
     flags |= FLAG.EXPANDABLE;

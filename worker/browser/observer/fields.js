@@ -1,7 +1,7 @@
 // The controls whose pickers belong to the browser: selects, dates, colours and sliders.
 import { offeredOptions } from './controls.js';
 import { seen } from './look.js';
-import { focusedElement, tidy } from './model.js';
+import { focusedElement, matches, tidy } from './model.js';
 
 const PICKED = /^(date|time|month|week|datetime-local|color|range)$/;
 
@@ -42,7 +42,7 @@ export function prepareOption(id, label) {
   const select = /** @type {HTMLSelectElement} */ (seen.items.get(id)?.control);
   const option = findOption(select, label);
   choice = null;
-  if (!option || option.matches(':disabled')) return { missing: true };
+  if (!option || matches(option, ':disabled')) return { missing: true };
   select.focus({ preventScroll: true });
   const result = { label: tidy(option.label), distance: Math.abs(option.index - select.selectedIndex) };
   if (option.selected) return result;
@@ -124,7 +124,7 @@ export function completeChoice() {
 /** Whether typing would go anywhere in this document, and what it would replace. */
 export function typingTarget() {
   const element = /** @type {any} */ (focusedElement());
-  const isField = element?.matches('input, textarea') && element.matches(':read-write');
+  const isField = !!element && matches(element, 'input, textarea') && matches(element, ':read-write');
   const filled = isField ? element.value !== '' || element.validity.badInput : !!element?.textContent;
   return { editable: isField || !!element?.isContentEditable, filled };
 }

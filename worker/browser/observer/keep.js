@@ -65,7 +65,10 @@ export function reuseBlock(element, box, parent, walk) {
   const { stale } = walk;
   if (!stale?.before || parent.restyled || stale.touched.has(element)) return false;
   const passed = stale.before.passed.get(element);
-  if (passed && isSameBox(passed, box)) return !!walk.passed.set(element, box);
+  if (passed && isSameBox(passed, box)) {
+    walk.passed.set(element, box);
+    return true;
+  }
   const old = stale.before.scopes.get(element);
   if (!old?.kept || !old.measured || !isSameBox(old.measured, box)) return false;
   old.parent = parent;

@@ -139,7 +139,7 @@ export function aliasOf({ control, text }) {
  */
 export function hintOf({ control, text, value }) {
   const hint = value ? '' : tidy(control.getAttribute('placeholder'));
-  return hint && hint !== text && control.matches(':placeholder-shown')
+  return hint && hint !== text && matches(control, ':placeholder-shown')
     ? hint.slice(0, 2 * SHORT_LABEL)
     : null;
 }

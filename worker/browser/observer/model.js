@@ -111,9 +111,10 @@ export function idOf(node) {
 
 /** @param {Element} element */
 export function shadowOf(element) {
+  const root = element.shadowRoot ?? told.roots.get(element);
   // Nothing tells of an open root that the HTML declares.
-  told.hasShadows ||= !!element.shadowRoot;
-  return told.hasShadows ? (element.shadowRoot ?? told.roots.get(element)) : undefined;
+  told.hasShadows ||= !!root;
+  return root;
 }
 
 /**
@@ -155,6 +156,10 @@ export const matches = (element, selector) => Element.prototype.matches.call(ele
 
 /** @type {(element: Element, selector: string) => Element | null} */
 export const closest = (element, selector) => Element.prototype.closest.call(element, selector);
+
+export function elementCount() {
+  return document.getElementsByTagName('*').length;
+}
 
 export function focusedElement() {
   let element = document.activeElement;

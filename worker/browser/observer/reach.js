@@ -1,5 +1,5 @@
 // Finds the parts of the page that can reach into view, so that a look costs what the screen holds.
-import { boxOf, childrenOf, heightOf, liesWithin, overlaps, parentOf, told } from './model.js';
+import { boxOf, childrenOf, elementCount, heightOf, liesWithin, overlaps, parentOf, told } from './model.js';
 
 /** @import {Rect, Scope} from './model.js' */
 
@@ -10,7 +10,7 @@ const FEW_CHILDREN = 12;
 /** @typedef {{view: Rect, near: Rect, carriers: Set<Node> | null, floating: Rect[] | null}} Reach */
 
 export function isLargePage() {
-  return !told.hasShadows && document.getElementsByTagName('*').length > LARGE_PAGE;
+  return !told.hasShadows && elementCount() > LARGE_PAGE;
 }
 
 /**

@@ -1,5 +1,5 @@
 // Whether an element shows, where its content is clipped, and which part of the page it belongs to.
-import { REGION, heightOf, intersect, isNoticeable, outline, viewport, widthOf } from './model.js';
+import { REGION, closest, heightOf, intersect, isNoticeable, outline, viewport, widthOf } from './model.js';
 
 /** @import {Rect, Scope} from './model.js' */
 
@@ -140,7 +140,7 @@ function regionOf({ element, tag, role, position, region }) {
   if (floats && (role === 'menu' || role === 'listbox' || element.hasAttribute('popover')))
     return REGION.OVERLAY;
   const isPart =
-    (named === REGION.HEADER || named === REGION.FOOTER) && element.closest('main, article, section, li');
+    (named === REGION.HEADER || named === REGION.FOOTER) && closest(element, 'main, article, section, li');
   return isPart ? region : (named ?? region);
 }
 

@@ -1,5 +1,5 @@
 // Finds the parts of the page that may look different since the last look. Where in doubt, all do.
-import { closest, focusedElement, told } from './model.js';
+import { closest, elementCount, focusedElement, told } from './model.js';
 
 /** @import {Reach} from './reach.js' */
 /** @import {Sheets} from './sheets.js' */
@@ -115,7 +115,7 @@ function touchedBy(restyled) {
  * @returns {Stale | null}
  */
 export function findStale({ facts, states }, { view, floating }) {
-  const affordable = Math.min(MAX_SELECTORS, MAX_TRIES / document.getElementsByTagName('*').length);
+  const affordable = Math.min(MAX_SELECTORS, MAX_TRIES / elementCount());
   if (!floating || !states || states.length > affordable || told.editsRules) {
     forget();
     return null;

@@ -9,6 +9,7 @@ import {
   FLAG,
   ROLE,
   boxOf,
+  closest,
   focusedElement,
   heightOf,
   intersect,
@@ -275,7 +276,7 @@ function signalsWork({ element, tag, role }) {
   const classes = element.getAttribute('class');
   if (element.ariaBusy === 'true' || (classes && BUSY_CLASS.test(classes))) return true;
   const isMeter = role === 'progressbar' || tag === 'progress';
-  return isMeter && !element.closest('[role=alert], [aria-hidden=true], [class*=oast]');
+  return isMeter && !closest(element, '[role=alert], [aria-hidden=true], [class*=oast]');
 }
 
 /**
@@ -284,7 +285,7 @@ function signalsWork({ element, tag, role }) {
  */
 function mayBeOverlaid(element) {
   const isInput = isFormControl(element) && declaredRole(element) !== ROLE.FIELD;
-  return isInput && element.matches(':not([type=submit], [type=button])');
+  return isInput && matches(element, ':not([type=submit], [type=button])');
 }
 
 /**
