@@ -8,12 +8,11 @@ browser, its driver, the scheduler and PostgreSQL spent together. Exits 1 if a m
 import os
 import statistics
 import sys
-import tempfile
 import time
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+from kit import cpu_seconds, started
 
+# isort: split
 from dashboard_kit import Dashboard, Page
 from harness import Cluster
 from stored_rows import store_rows
@@ -38,16 +37,6 @@ NOTE_FIRST_DRAW = """window.opened = new Promise((resolve) => addEventListener("
     () => requestAnimationFrame(() => setTimeout(() => resolve(performance.now())))))"""
 
 
-def cpu_ms(pid):
-    """Of a process and all that it has started."""
-    try:
-        ticks = sum(map(int, Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[11:15]))
-        children = [n for task in Path(f"/proc/{pid}/task").iterdir() for n in (task / "children").read_text().split()]
-    except (FileNotFoundError, ProcessLookupError):
-        return 0
-    return 1000 * ticks / os.sysconf("SC_CLK_TCK") + sum(map(cpu_ms, children))
-
-
 def time_view(page, dashboard, route):
     # With another query, the browser loads the page anew.
     page.goto(f"{dashboard.url}/?{time.monotonic_ns()}#{route}")
@@ -68,9 +57,9 @@ def measure(cluster, page):
     servers = [(cluster.home / f"{name}.pid").read_text().split()[0] for name in ("scheduler", "postgres")]
     medians = []
     for name, route in VIEWS.items():
-        before = sum(map(cpu_ms, [page.driver.pid, *servers]))
+        before = cpu_seconds(page.driver.pid, *servers)
         times = [time_view(page, dashboard, route) for _ in range(RUNS)]
-        cpu = (sum(map(cpu_ms, [page.driver.pid, *servers])) - before) / RUNS
+        cpu = 1000 * (cpu_seconds(page.driver.pid, *servers) - before) / RUNS
         medians.append(statistics.median(times))
         print(f"{name:24}{medians[-1]:7.0f} ms{max(times):7.0f} ms{cpu:7.0f} ms", flush=True)
     start = time.monotonic()
@@ -81,13 +70,12 @@ def measure(cluster, page):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder:
-        cluster, page = Cluster(folder), Page()
+    with started(Cluster) as cluster:
+        page = Page()
         try:
             return int(measure(cluster, page) > TARGET_MS)
         finally:
             page.quit()
-            cluster.close()
 
 
 if __name__ == "__main__":
